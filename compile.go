@@ -15,8 +15,9 @@ import (
 // Below it, nothing sees K or V.
 type compiled[K, V any] struct {
 	Job[K, V]
-	keys   *wire.Plan[K]
-	values *wire.Plan[V]
+	keys       *wire.Plan[K]
+	values     *wire.Plan[V]
+	writesText bool // Output is the default
 }
 
 func (j Job[K, V]) compile() (c *compiled[K, V], err error) {
@@ -24,7 +25,7 @@ func (j Job[K, V]) compile() (c *compiled[K, V], err error) {
 		return nil, err
 	}
 	c = &compiled[K, V]{Job: j}
-	if c.Output == nil {
+	if c.writesText = c.Output == nil; c.writesText {
 		c.Output = format.Text[Pair[K, V]]()
 	}
 	// A hash would part keys that only the job's functions know to belong together; ranges never do.

@@ -39,6 +39,7 @@ func MainFunc(run func(ctx context.Context, config Config) error, jobs ...Runnab
 		os.Exit(0)
 	}
 	ctx := exit.OnSignal()
+	driver.SpareProcessor()
 	if err == nil {
 		screen := &console.Console{Out: os.Stderr, Quiet: line.quiet}
 		line.Logger, line.Progress = slog.New(screen), func(p Progress) { screen.Show(driver.Progress(p)) }

@@ -96,6 +96,10 @@ func (c *compiled[K, V]) reduceByDefault(t *Task, in *groups[K, V], write func(P
 	case c.Combine != nil:
 		return in.each(c.Combine, func(key K) error { return c.Combine(t, key, in.values(), emit) })
 	default:
+		if c.writesText && c.Compare == nil && c.SameGroup == nil {
+			in.key.Lend()
+			in.value.Lend()
+		}
 		for key, ok := in.next(); ok; key, ok = in.next() {
 			_, v, _ := in.raw.Record()
 			write(Pair[K, V]{Key: key, Value: in.value.Decode(v)})

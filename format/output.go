@@ -6,6 +6,7 @@ import (
 
 	"github.com/quern/quern/internal/codec"
 	"github.com/quern/quern/internal/conf"
+	"github.com/quern/quern/internal/disk"
 )
 
 // An Output writes records of type T to files. It is shared by tasks that run at once.
@@ -85,17 +86,16 @@ func (b *buffer) Write(p []byte) (int, error) {
 
 // appended writes the bytes out once there are enough.
 func (b *buffer) appended() error {
-	const size = 256 << 10
-	if len(b.bytes) < size {
+	if len(b.bytes) < disk.WriteSize {
 		return nil
 	}
-	return b.flush()
+	return b.flush(len(b.bytes) / disk.WriteSize * disk.WriteSize)
 }
 
-func (b *buffer) flush() error {
-	_, err := b.dst.Write(b.bytes)
-	b.bytes = b.bytes[:0]
+func (b *buffer) flush(n int) error {
+	_, err := b.dst.Write(b.bytes[:n])
+	b.bytes = append(b.bytes[:0], b.bytes[n:]...)
 	return err
 }
 
-func (b *buffer) Close() error { return errors.Join(b.flush(), b.dst.Close()) }
+func (b *buffer) Close() error { return errors.Join(b.flush(len(b.bytes)), b.dst.Close()) }

@@ -63,7 +63,7 @@ func Parse(p Properties) (*Settings, error) {
 		Reducers:          -1,
 		MaxSplit:          128 << 20,
 		KeyValueSeparator: "\t",
-		MergeWidth:        64,
+		MergeWidth:        256,
 		MinSpills:         3,
 		CombineOnMapSide:  true,
 		OutputSeparator:   "\t",

@@ -9,6 +9,10 @@ import (
 	"syscall"
 )
 
+// WriteSize is the best size for a write, and a multiple of it the best place. Linux then
+// caches the file in large pieces, which are a third cheaper to fill and to free.
+const WriteSize = 256 << 10
+
 // A Disk performs file operations. The zero value is the real disk.
 type Disk struct {
 	// Fault, if set, runs before each operation; its error replaces the operation.

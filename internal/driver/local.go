@@ -46,6 +46,7 @@ func (p *plan) runTasks(ctx context.Context) ([]storage.Pending, counter.Set, er
 		progress.Finished = true
 		p.Progress(progress)
 	}()
+	defer p.host.Buffers.Close()
 	runner := local.Runner{
 		Job: p.job, Settings: p.settings, Splits: p.splits, Resources: p.resources, Parallel: p.machine.parallel, Log: p.Log, Execute: p.execute,
 		Progress: func(done [2]int, fraction [2]float64, status string) {

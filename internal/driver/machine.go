@@ -23,6 +23,17 @@ const (
 	maxRecord = 1 << 30
 )
 
+// cores is what GOMAXPROCS was before [SpareProcessor].
+var cores int
+
+// SpareProcessor lets Go run one thread more than there are cores, for a program that owns its process.
+// With none to spare, the runtime takes the processor from each task that reads or writes, and
+// its monitor wakes 13,000 times a second to do so. That costs a sort a seventh of its time.
+func SpareProcessor() {
+	cores = runtime.GOMAXPROCS(0)
+	runtime.GOMAXPROCS(cores + 1)
+}
+
 // A machine is a memory budget, divided among the tasks that run at once.
 type machine struct {
 	memory   int64
@@ -35,7 +46,7 @@ func (m machine) maxRecord() int { return int(min(m.memory/8, maxRecord)) }
 // divide settles the budget and the parallelism. Either may be 0 for the default.
 func divide(budget int64, parallel int, available int64, log *slog.Logger) (machine, error) {
 	size := func(n int64) string { return humanize.IBytes(uint64(n)) }
-	wanted := cmp.Or(parallel, runtime.GOMAXPROCS(0))
+	wanted := cmp.Or(parallel, cores, runtime.GOMAXPROCS(0))
 	switch {
 	case parallel < 0:
 		return machine{}, exit.Usagef("-parallel is %d: give 1 or more", parallel)

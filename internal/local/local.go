@@ -12,6 +12,7 @@ import (
 
 	"github.com/quern/quern/internal/conf"
 	"github.com/quern/quern/internal/counter"
+	"github.com/quern/quern/internal/disk"
 	"github.com/quern/quern/internal/history"
 	"github.com/quern/quern/internal/input"
 	"github.com/quern/quern/internal/sched"
@@ -141,12 +142,15 @@ func (r *Runner) launch(ctx context.Context, ref sched.Ref) {
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	a := &attempt{Report: sched.Report{Ref: ref, Memory: 1, Digest: r.schedule.Inputs()}, cancel: cancel}
 	spec := &task.Spec{Job: r.Job, ID: ref.AttemptID, Resources: r.Resources}
+	spec.Local, spec.MaxOpen = true, max(2, disk.MaxOpen()/2/r.Parallel)
 	if ref.Kind == sched.Map {
 		spec.Split = r.Splits[ref.Index]
 	} else {
 		for index, m := range r.manifests[sched.Map] {
 			winner, _ := r.schedule.Winner(sched.TaskID{Kind: sched.Map, Index: index})
-			spec.MapOutputs = append(spec.MapOutputs, task.MapOutput{Attempt: winner, Path: m.MapOutput})
+			for _, path := range m.MapOutputs {
+				spec.MapOutputs = append(spec.MapOutputs, task.MapOutput{Attempt: winner, Path: path})
+			}
 		}
 	}
 	r.attempts = append(r.attempts, a)

@@ -121,14 +121,22 @@ func (m *Merger) narrow(runs []Run, partitions int, filter Filter) ([]Run, error
 	return runs, nil
 }
 
+// Capacity is the number of runs that one merge can take, unless they hold large records.
+func (m *Merger) Capacity() int { return min(m.Width, m.Memory/m.cost(runfile.BlockSize)) }
+
+// cost is the memory that it takes to read blocks of that size.
+func (m *Merger) cost(block int) int {
+	if m.Compress {
+		return 2 * block
+	}
+	return block
+}
+
 // reach is the number of leading runs that one merge can take.
 func (m *Merger) reach(runs []Run) int {
 	memory := 0
 	for n, run := range runs {
-		memory += run.LargestBlock
-		if m.Compress {
-			memory += run.LargestBlock
-		}
+		memory += m.cost(run.LargestBlock)
 		if n == m.Width || n >= 2 && memory > m.Memory {
 			return n
 		}

@@ -97,8 +97,9 @@ func (r *replay) recompute(ctx context.Context) (outputs []task.MapOutput, err e
 		if err != nil {
 			return nil, err
 		}
-		part := manifest.MapOutput + ".part"
-		if err := errors.Join(extract(manifest.MapOutput, r.ID.Index, part), os.Remove(manifest.MapOutput)); err != nil {
+		whole := manifest.MapOutputs[0]
+		part := whole + ".part"
+		if err := errors.Join(extract(whole, r.ID.Index, part), os.Remove(whole)); err != nil {
 			return nil, err
 		}
 		outputs = append(outputs, task.MapOutput{Attempt: id, Path: part, Copied: true})

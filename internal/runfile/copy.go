@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
+
+	"github.com/quern/quern/internal/disk"
 )
 
 // Receive stores a segment of that length as a file of one partition, and verifies
@@ -12,14 +14,15 @@ import (
 func Receive(dst io.WriterAt, src io.Reader, length int64, buffer []byte) (Summary, error) {
 	w, v := newWriter(dst, 1), &verifier{}
 	for w.segment.Length < length {
-		chunk := buffer[:min(int64(len(buffer)), length-w.segment.Length)]
+		offset := w.segment.Offset + w.segment.Length
+		chunk := buffer[:min(int64(len(buffer)), length-w.segment.Length, disk.WriteSize-offset%disk.WriteSize)]
 		if _, err := io.ReadFull(src, chunk); err != nil {
 			return Summary{}, &ReadError{Err: err}
 		}
 		if !v.consume(chunk) {
 			return Summary{}, &ReadError{Err: fmt.Errorf("%w before byte %d", ErrCorrupt, w.segment.Length+int64(len(chunk)))}
 		}
-		if _, err := dst.WriteAt(chunk, w.segment.Offset+w.segment.Length); err != nil {
+		if _, err := dst.WriteAt(chunk, offset); err != nil {
 			return Summary{}, err
 		}
 		w.segment.Length += int64(len(chunk))

@@ -110,7 +110,7 @@ func (r *Reader) load() bool {
 	copy(r.header[:], r.stored[stored:])
 	if stored < size {
 		var err error
-		if r.plain, err = s2.Decode(slices.Grow(r.plain[:0], blockSize), payload); err != nil {
+		if r.plain, err = s2.Decode(slices.Grow(r.plain[:0], BlockSize), payload); err != nil {
 			return r.corrupt(offset)
 		}
 		payload = r.plain

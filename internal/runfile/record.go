@@ -23,7 +23,8 @@ const (
 	fileHeader      = "QRUN\x01\x00\x00\x00"
 	entrySize       = 24
 	blockHeaderSize = 12
-	blockSize       = 64 << 10
+	// BlockSize is the most that a block holds, unless one record is larger.
+	BlockSize = 64 << 10
 )
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)

@@ -52,7 +52,7 @@ func read(file []byte, partitions int) ([][]string, error) {
 }
 
 func TestRecordsOfEverySizeComeBack(t *testing.T) {
-	want := [][]string{nil, {"", strings.Repeat("x", 3*blockSize), "after"}, nil, nil}
+	want := [][]string{nil, {"", strings.Repeat("x", 3*BlockSize), "after"}, nil, nil}
 	for i := range 5000 {
 		want[2] = append(want[2], fmt.Sprintf("%0*d", i%400, i))
 	}
@@ -91,7 +91,7 @@ func FuzzPrefixOrdersAsKeysDo(f *testing.F) {
 }
 
 func TestReceiveStoresAnIntactSegmentAndNoOther(t *testing.T) {
-	want := []string{"a", strings.Repeat("large", blockSize/2), "b"}
+	want := []string{"a", strings.Repeat("large", BlockSize/2), "b"}
 	file := write(t, [][]string{{"other"}, want}, false)
 	segment, _ := NewReader(bytes.NewReader(file), "file").Locate(1)
 	receive := func(body []byte) ([][]string, error) {

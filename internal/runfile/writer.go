@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"github.com/klauspost/compress/s2"
+
+	"github.com/quern/quern/internal/disk"
 )
 
 // A Summary describes a finished file.
@@ -22,7 +24,9 @@ type Writer struct {
 	dst      io.WriterAt
 	compress bool
 	index    []byte
-	block    []byte // room for the block header, then records
+	pending  []byte // what is not yet written; it ends with the open block
+	block    int    // where in pending that starts, with room for its header
+	written  int64  // the place of pending in the file
 	packed   []byte
 	segment  Segment
 	summary  Summary
@@ -32,7 +36,7 @@ type Writer struct {
 // NewWriter starts a file. EndSegment must be called once for each partition.
 func NewWriter(dst io.WriterAt, partitions int, compress bool) *Writer {
 	w := newWriter(dst, partitions)
-	w.compress, w.block = compress, make([]byte, blockHeaderSize, blockSize)
+	w.compress, w.pending, w.written = compress, make([]byte, blockHeaderSize, BlockSize), w.segment.Offset
 	return w
 }
 
@@ -71,29 +75,29 @@ func (w *Writer) AddAll(records Stream) error {
 }
 
 func (w *Writer) extend(size int) []byte {
-	if len(w.block)+size > blockSize {
-		w.flush()
-		w.block = slices.Grow(w.block, size)
+	if len(w.pending)-w.block+size > BlockSize {
+		w.endBlock()
+		w.pending = slices.Grow(w.pending, size)
 	}
 	w.summary.Records++
-	start := len(w.block)
-	w.block = w.block[:start+size]
-	return w.block[start:]
+	start := len(w.pending)
+	w.pending = w.pending[:start+size]
+	return w.pending[start:]
 }
 
-func (w *Writer) flush() {
-	block, size := w.block, len(w.block)-blockHeaderSize
-	w.block = w.block[:blockHeaderSize]
-	if size == 0 || w.err != nil {
+func (w *Writer) endBlock() {
+	block := w.pending[w.block:]
+	size := len(block) - blockHeaderSize
+	if size == 0 {
 		return
 	}
 	// A record larger than a block stays raw, to spare both sides a second copy of it.
-	if w.compress && size <= blockSize {
+	if w.compress && size <= BlockSize {
 		if w.packed == nil {
-			w.packed = make([]byte, blockHeaderSize+s2.MaxEncodedLen(blockSize))
+			w.packed = make([]byte, s2.MaxEncodedLen(BlockSize))
 		}
-		if n := len(s2.EncodeSnappy(w.packed[blockHeaderSize:], block[blockHeaderSize:])); n < size {
-			block = w.packed[:blockHeaderSize+n]
+		if packed := s2.EncodeSnappy(w.packed, block[blockHeaderSize:]); len(packed) < size {
+			block = append(block[:blockHeaderSize], packed...)
 		}
 	}
 	binary.LittleEndian.PutUint32(block[4:], uint32(len(block)-blockHeaderSize))
@@ -102,9 +106,23 @@ func (w *Writer) flush() {
 	binary.LittleEndian.PutUint32(block, crc)
 	w.digest(crc)
 
-	_, w.err = w.dst.WriteAt(block, w.segment.Offset+w.segment.Length)
 	w.segment.Length += int64(len(block))
 	w.segment.LargestBlock = max(w.segment.LargestBlock, size)
+
+	w.pending = w.pending[:w.block+len(block)]
+	if end := w.written + int64(len(w.pending)); end/disk.WriteSize > w.written/disk.WriteSize {
+		w.write(len(w.pending) - int(end%disk.WriteSize))
+	}
+	w.block = len(w.pending)
+	w.pending = slices.Grow(w.pending, BlockSize)[:w.block+blockHeaderSize]
+}
+
+// write moves the first n pending bytes to the file.
+func (w *Writer) write(n int) {
+	if w.err == nil && n > 0 {
+		_, w.err = w.dst.WriteAt(w.pending[:n], w.written)
+	}
+	w.pending, w.written = append(w.pending[:0], w.pending[n:]...), w.written+int64(n)
 }
 
 func (w *Writer) digest(crc uint32) {
@@ -114,7 +132,7 @@ func (w *Writer) digest(crc uint32) {
 
 // EndSegment closes the current partition's segment, which may be empty.
 func (w *Writer) EndSegment() {
-	w.flush()
+	w.endBlock()
 	w.endSegment()
 }
 
@@ -130,9 +148,9 @@ func (w *Writer) endSegment() {
 	w.segment = Segment{Offset: w.segment.Offset + w.segment.Length}
 }
 
-// Finish writes the index.
+// Finish writes what is pending, and the index.
 func (w *Writer) Finish() (Summary, error) {
-	if w.err == nil {
+	if w.write(w.block); w.err == nil {
 		_, w.err = w.dst.WriteAt(w.index, 0)
 	}
 	w.summary.Size = w.segment.Offset

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync/atomic"
 
 	"github.com/quern/quern/internal/disk"
@@ -91,10 +92,10 @@ func (s *Space) Open(path string) (*File, error) {
 // Remove frees a file early. A failure can wait for the removal of the whole directory.
 func (s *Space) Remove(path string) { _ = s.Disk.RemoveAll(path) }
 
-// Clear removes every file that the space created, except keep.
-func (s *Space) Clear(keep string) {
+// Clear removes every file that the space created, except those to keep.
+func (s *Space) Clear(keep ...string) {
 	for n := range s.created.Load() {
-		if path := s.path(n); path != keep {
+		if path := s.path(n); !slices.Contains(keep, path) {
 			s.Remove(path)
 		}
 	}

@@ -1,5 +1,5 @@
-// Package sorter turns any number of records into one sorted, partitioned run
-// file, in a fixed amount of memory.
+// Package sorter turns any number of records into sorted, partitioned run
+// files, in a fixed amount of memory.
 package sorter
 
 import (
@@ -14,6 +14,7 @@ import (
 type Config struct {
 	Partitions int
 	Memory     int
+	Pool       *offheap.Pool // may be nil
 	Merger     *merge.Merger
 	// Combine, if set, runs on each spill, and in the merge from MinSpills spills on.
 	Combine   merge.Filter
@@ -37,7 +38,7 @@ type Sorter struct {
 // New returns a Sorter, which the caller must Close.
 func New(config Config) (*Sorter, error) {
 	const alignment = 64
-	memory, err := offheap.Alloc(max(1, min(config.Memory, math.MaxInt32)/alignment) * alignment)
+	memory, err := config.Pool.Get(max(1, min(config.Memory, math.MaxInt32)/alignment) * alignment)
 	if err != nil {
 		return nil, err
 	}
@@ -120,36 +121,43 @@ func (s *Sorter) StopCombining() error {
 // Spills spills what is left, frees the memory and returns the runs in order.
 func (s *Sorter) Spills() ([]merge.Run, error) {
 	defer s.Close()
+	err := s.flush()
+	return s.spills, err
+}
+
+func (s *Sorter) flush() error {
 	err := s.wait()
 	if err == nil && (len(s.filling.entries) > 0 || len(s.spills) == 0) {
 		err = s.spill(s.filling)
 	}
-	return s.spills, err
+	return err
 }
 
-// Finish returns all the records as one run.
-func (s *Sorter) Finish() (run merge.Run, err error) {
-	spills, err := s.Spills()
-	if err != nil {
-		return run, err
-	}
-	if len(spills) == 1 {
-		return spills[0], nil
-	}
-	combine := s.Combine
+// Finish returns all the records as one run, or as the spills themselves if
+// there are at most maxRuns and the combiner is not due.
+func (s *Sorter) Finish(maxRuns int) ([]merge.Run, error) {
+	defer s.Close()
+	err := s.flush()
+	spills, combine := s.spills, s.Combine
 	if len(spills) < s.MinSpills {
 		combine = nil
 	}
+	if err != nil || len(spills) == 1 || len(spills) <= maxRuns && combine == nil {
+		return spills, err
+	}
+	s.Pool = nil // the merge needs the room
+	s.Close()
+	var run merge.Run
 	err = s.Guard(func() (err error) {
 		run, err = s.Merger.Merge(spills, s.Partitions, combine)
 		return err
 	})
-	return run, err
+	return []merge.Run{run}, err
 }
 
 // Close frees the memory once no spill uses it. It may be called again.
 func (s *Sorter) Close() {
 	_ = s.wait() // Spills has reported it, or the task has failed already
-	offheap.Free(s.memory)
+	s.Pool.Put(s.memory)
 	s.memory, s.filling, s.other = nil, nil, nil
 }

@@ -78,8 +78,9 @@ func sortAll(t *testing.T, config Config, records []record) (sorted []record) {
 	for _, r := range records {
 		check(s.Add(r.partition, []byte(r.key), []byte(r.value)))
 	}
-	run, err := s.Finish()
+	runs, err := s.Finish(1)
 	check(err)
+	run := runs[0]
 	file, err := os.Open(run.Path)
 	check(err)
 	defer file.Close()

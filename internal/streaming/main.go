@@ -35,6 +35,7 @@ const (
 func Main(args []string, hadoopLog bool) int {
 	const program = "quern streaming"
 	ctx := exit.OnSignal()
+	driver.SpareProcessor()
 	o, err := parseOptions(args)
 	if o.has("help") || o.has("h") || o.has("info") {
 		fmt.Print(help)

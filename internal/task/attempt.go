@@ -1,6 +1,7 @@
 package task
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -59,10 +60,10 @@ func Run(ctx context.Context, program *Program, spec *Spec, host *Host, monitor 
 		return a.runJobTask()
 	})
 	if err != nil {
-		a.Space.Clear("")
+		a.Space.Clear()
 		return nil, err
 	}
-	a.Space.Clear(manifest.MapOutput)
+	a.Space.Clear(manifest.MapOutputs...)
 	for _, part := range append(a.forks, a) {
 		part.Counters.AddTo(manifest.Counters)
 	}
@@ -206,7 +207,7 @@ func (a *Attempt) await(turn chan<- struct{}) {
 // NewMerger returns a merger within the attempt's budget, in byte order.
 func (a *Attempt) NewMerger() *merge.Merger {
 	return &merge.Merger{
-		Space: a.Space, Width: a.Settings.MergeWidth, Memory: a.mergeMemory(),
+		Space: a.Space, Width: min(a.Settings.MergeWidth, cmp.Or(a.MaxOpen, math.MaxInt)), Memory: a.mergeMemory(),
 		Compress: a.Settings.CompressMapOutput, Reserve: a.reserveLarge,
 	}
 }

@@ -4,13 +4,16 @@ import (
 	"sync"
 
 	"github.com/quern/quern/internal/disk"
+	"github.com/quern/quern/internal/offheap"
 )
 
 // A Host is what the attempts of one job share within a process.
 type Host struct {
-	Disk   disk.Disk
-	large  chan struct{}
-	values sync.Map // of *sharedValue
+	Disk disk.Disk
+	// Buffers are the sort buffers of maps that have ended. Whoever runs attempts as Local must Close it.
+	Buffers offheap.Pool
+	large   chan struct{}
+	values  sync.Map // of *sharedValue
 	// With the buffers off the heap, the heap is so small that the collector would run
 	// every few input chunks. Ballast spaces it out, is never touched, and unlike
 	// GOGC is no setting of the whole process.

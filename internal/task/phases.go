@@ -2,6 +2,7 @@ package task
 
 import (
 	"fmt"
+	"math/bits"
 	"os"
 	"slices"
 	"sync/atomic"
@@ -42,6 +43,11 @@ func (a *Attempt) runMap(program *Program, manifest *Manifest) error {
 	if program.Compare != nil {
 		config.Merger.Compare = program.Compare(spiller)
 	}
+	maxRuns := 1
+	if a.Local {
+		// While one merge of a reducer can take every map's spills, merging them here would only add a pass.
+		maxRuns, config.Pool = config.Merger.Capacity()/a.Job.Maps, &a.host.Buffers
+	}
 	out, err := sorter.New(config)
 	if err != nil {
 		return err
@@ -51,15 +57,18 @@ func (a *Attempt) runMap(program *Program, manifest *Manifest) error {
 		return err
 	}
 	manifest.HotKeys = a.sample.hottest()
-	run, err := out.Finish()
-	manifest.MapOutput, manifest.Digest = run.Path, run.Digest
-	a.count(counter.MaterializedBytes, run.Size)
+	runs, err := out.Finish(maxRuns)
+	for _, run := range runs {
+		manifest.MapOutputs, manifest.Digest = append(manifest.MapOutputs, run.Path), bits.RotateLeft64(manifest.Digest, 1)^run.Digest
+		a.count(counter.MaterializedBytes, run.Size)
+	}
 	a.count(counter.SpilledRecords, config.Merger.Spilled)
 	return err
 }
 
 // runReduce is fetch → merge → group → reduce → write.
 func (a *Attempt) runReduce(program *Program, manifest *Manifest) error {
+	a.host.Buffers.Close()
 	merger, started := a.NewMerger(), time.Now()
 	reach := func(phase *time.Duration) {
 		*phase = time.Since(started)

@@ -80,7 +80,7 @@ type Spec struct {
 	Resources
 }
 
-// A MapOutput is the file of a map attempt.
+// A MapOutput is a file of a map attempt.
 type MapOutput struct {
 	Attempt sched.AttemptID
 	Path    string
@@ -91,21 +91,24 @@ type MapOutput struct {
 type Resources struct {
 	Memory    int
 	MaxRecord int
+	MaxOpen   int // files in one merge; 0 if the attempt has a process to itself
 	Scratch   []string
 	CacheDir  string
+	// Local is set if the job's attempts share a machine, so that reducers read a map's files where they lie.
+	Local bool
 }
 
 // A Manifest is what a successful attempt has made. Nothing in it is visible
 // until the runner picks the attempt.
 type Manifest struct {
-	Counters  counter.Set
-	Files     []string // pending in the job's output
-	MapOutput string
-	Digest    uint64 // of a map's output, or of the input that a reducer fetched
-	Phases    Phases
-	HotKeys   []HotKey // a reducer's, counted, or a map's, estimated
-	Input     string   // a map's first file
-	Profile   []byte
+	Counters   counter.Set
+	Files      []string // pending in the job's output
+	MapOutputs []string // one file, unless the attempt is Local
+	Digest     uint64   // of a map's output, or of the input that a reducer fetched
+	Phases     Phases
+	HotKeys    []HotKey // a reducer's, counted, or a map's, estimated
+	Input      string   // a map's first file
+	Profile    []byte
 }
 
 // A task's memory is divided in sixteenths. What is left is for the heap: input

@@ -57,10 +57,10 @@ func (tt *taskTracker) launch(life context.Context, ref sched.Ref, work protocol
 		defer cancel()
 		manifest, err := tt.run(ctx, j, a, work)
 		dir := filepath.Join(j.dir, ref.Name())
-		if err == nil && manifest.MapOutput != "" {
+		if err == nil && len(manifest.MapOutputs) > 0 {
 			// The task has named the file, so only its last part is trusted.
-			err = os.Rename(filepath.Join(dir, filepath.Base(manifest.MapOutput)), filepath.Join(j.dir, shuffle.OutputPath(j.id, ref.AttemptID)))
-			dir, manifest.MapOutput = filepath.Join(dir, "work"), ""
+			err = os.Rename(filepath.Join(dir, filepath.Base(manifest.MapOutputs[0])), filepath.Join(j.dir, shuffle.OutputPath(j.id, ref.AttemptID)))
+			dir, manifest.MapOutputs = filepath.Join(dir, "work"), nil
 		}
 		tt.remove(dir)
 

@@ -3,7 +3,9 @@ package wire
 import (
 	"bytes"
 	"encoding"
+	"encoding/binary"
 	"fmt"
+	"math/bits"
 	"reflect"
 	"unsafe"
 )
@@ -15,9 +17,29 @@ const (
 	escape     = 1
 )
 
+// plainBytes counts the bytes before the first terminator or escape, eight at a time.
+func plainBytes(b []byte) (n int) {
+	if len(b) < 8 {
+		for n < len(b) && b[n] > escape {
+			n++
+		}
+		return n
+	}
+	const ones = 0x0101010101010101
+	for last := len(b) - 8; ; n = min(n+8, last) {
+		word := binary.LittleEndian.Uint64(b[n:])
+		if low := (word - (escape+1)*ones) &^ word & (0x80 * ones); low != 0 {
+			return n + bits.TrailingZeros64(low)/8
+		}
+		if n == last {
+			return len(b)
+		}
+	}
+}
+
 func appendTerminated(dst []byte, s string) []byte {
 	start := 0
-	for i := range len(s) {
+	for i := plainBytes(unsafe.Slice(unsafe.StringData(s), len(s))); i < len(s); i++ {
 		if s[i] <= escape {
 			dst = append(append(dst, s[start:i]...), escape, s[i]+1)
 			start = i + 1
@@ -27,13 +49,8 @@ func appendTerminated(dst []byte, s string) []byte {
 }
 
 func (r *reader) terminated() []byte {
-	for i, c := range r.rest {
-		if c == terminator {
-			return r.take(i + 1)[:i]
-		}
-		if c == escape {
-			break
-		}
+	if n := plainBytes(r.rest); r.rest[n] == terminator {
+		return r.take(n + 1)[:n]
 	}
 	var plain []byte
 	for c := r.take(1)[0]; c != terminator; c = r.take(1)[0] {

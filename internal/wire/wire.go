@@ -46,6 +46,7 @@ type Coder[T any] struct {
 	value  T // saves an allocation for each value whose address the closures need
 	buffer []byte
 	reader reader
+	lends  bool
 }
 
 // Coder returns a new Coder.
@@ -53,6 +54,9 @@ func (p *Plan[T]) Coder() *Coder[T] { return &Coder[T]{Plan: *p} }
 
 // Encode returns bytes that are valid until the next call, and must not be changed.
 func (c *Coder[T]) Encode(value T) []byte {
+	if unsafe.Sizeof(value) == 0 {
+		return nil
+	}
 	if c.raw {
 		s := *(*string)(unsafe.Pointer(&value))
 		return unsafe.Slice(unsafe.StringData(s), len(s))
@@ -64,6 +68,13 @@ func (c *Coder[T]) Encode(value T) []byte {
 
 // Decode returns a value that shares no memory with encoded.
 func (c *Coder[T]) Decode(encoded []byte) (value T) {
+	if unsafe.Sizeof(value) == 0 {
+		return value
+	}
+	if c.lends {
+		*(*string)(unsafe.Pointer(&value)) = unsafe.String(unsafe.SliceData(encoded), len(encoded))
+		return value
+	}
 	if c.raw {
 		*(*string)(unsafe.Pointer(&value)) = c.reader.keep(encoded)
 		return value
@@ -73,6 +84,10 @@ func (c *Coder[T]) Decode(encoded []byte) (value T) {
 	c.reader.rest = nil
 	return c.value
 }
+
+// Lend spares Decode its copy if T is string itself, which has no method that could keep it.
+// It is for a caller that shows the strings to no code of the job's.
+func (c *Coder[T]) Lend() { c.lends = reflect.TypeFor[T]() == reflect.TypeFor[string]() }
 
 // Group returns the part of the key last decoded that its whole group shares.
 // If the plan is Grouped, a key is in that group exactly if it starts with it.

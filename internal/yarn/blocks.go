@@ -46,12 +46,12 @@ func token(partition, reducers int) (token uint32) {
 // sendBlocks writes a map's output. Its outcome rides with one partition, so that
 // the files and counters which count are those of the attempt that was shuffled.
 func sendBlocks(dst io.Writer, o outcome, reducers int) error {
-	file, err := os.Open(o.MapOutput)
+	file, err := os.Open(o.MapOutputs[0])
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	index, out := runfile.NewReader(file, o.MapOutput), bufio.NewWriterSize(dst, 64<<10)
+	index, out := runfile.NewReader(file, o.MapOutputs[0]), bufio.NewWriterSize(dst, 64<<10)
 	for partition := range reducers {
 		segment, err := index.Locate(partition)
 		if err != nil {

@@ -51,7 +51,7 @@ func shuffled(t *testing.T, job *task.Job) [][][]byte {
 			out.EndSegment()
 		}
 		summary, err := out.Finish()
-		o := outcome{ID: sched.AttemptID{TaskID: sched.TaskID{Index: index}}, Manifest: task.Manifest{MapOutput: file.Name(), Digest: summary.Digest}}
+		o := outcome{ID: sched.AttemptID{TaskID: sched.TaskID{Index: index}}, Manifest: task.Manifest{MapOutputs: []string{file.Name()}, Digest: summary.Digest}}
 		if err := errors.Join(err, file.Close(), sendBlocks(&sent, o, job.Reducers)); err != nil {
 			t.Fatal(err)
 		}

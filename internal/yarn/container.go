@@ -108,7 +108,7 @@ func (c *container) work(ctx context.Context) ([]outcome, error) {
 		if err == nil && c.Job.Reducers == 0 {
 			outcomes = append(outcomes, o)
 		} else if err == nil {
-			err = errors.Join(sendBlocks(c.out, o, c.Job.Reducers), os.Remove(o.MapOutput))
+			err = errors.Join(sendBlocks(c.out, o, c.Job.Reducers), os.Remove(o.MapOutputs[0]))
 		}
 		if err != nil {
 			return nil, err
