@@ -145,3 +145,18 @@ func TestProgressEndsComplete(t *testing.T) {
 		t.Errorf("got %+v", last)
 	}
 }
+
+func TestSpillsAreMergedOnlyIfAReducerCannotTakeThemAll(t *testing.T) {
+	const records = 20_000
+	job := mapping(func(_ *quern.Task, text string, emit func(string, int)) error {
+		emit(text, 0)
+		return nil
+	})
+	for width, wantOnce := range map[string]bool{"256": true, "4": false} {
+		got := querntest.Try(t, job, with("mapreduce.task.io.sort.mb=0.1", "mapreduce.task.io.sort.factor="+width), numberLines(records))
+		spilled := got.Counters.Get("org.apache.hadoop.mapreduce.TaskCounter", "SPILLED_RECORDS")
+		if got.Err != nil || len(got.Lines()) != records || (spilled == records) != wantOnce {
+			t.Errorf("at width %s, %d records were spilled for %d lines; %v", width, spilled, len(got.Lines()), got.Err)
+		}
+	}
+}

@@ -5,6 +5,8 @@ package e2e
 import (
 	"maps"
 	"os"
+	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 )
@@ -73,6 +75,17 @@ func TestSortMakesEvenPartsInOrder(t *testing.T) {
 			}
 			last = line[:10]
 		}
+	}
+}
+
+func TestMergesKeepToTheLimitOnOpenFiles(t *testing.T) {
+	w := newWorkspace(t)
+	w.run("gen records 5 in")
+	w.run("sort -input in -output want")
+	limited := exec.Command("sh", "-c", `ulimit -n 48 && exec "$0" -input in -output got -parallel 2 -D mapreduce.job.maps=100`, filepath.Join(bin, "sort"))
+	limited.Dir = w.dir
+	if log, err := limited.CombinedOutput(); err != nil || !maps.Equal(w.files("got"), w.files("want")) {
+		t.Errorf("the output differs; %v\n%s", err, log)
 	}
 }
 

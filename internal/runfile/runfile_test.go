@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/quern/quern/internal/disk"
 )
 
 type memory struct{ bytes []byte }
@@ -115,5 +117,26 @@ func TestReceiveStoresAnIntactSegmentAndNoOther(t *testing.T) {
 	}
 	if _, err := receive(body[:len(body)-1]); !errors.Is(err, ErrCorrupt) {
 		t.Errorf("a cut gave %v", err)
+	}
+}
+
+type writeEnds []int64
+
+func (ends *writeEnds) WriteAt(p []byte, offset int64) (int, error) {
+	*ends = append(*ends, offset+int64(len(p)))
+	return len(p), nil
+}
+
+func TestAllWritesButTheTailAndTheIndexEndAligned(t *testing.T) {
+	var ends writeEnds
+	w := NewWriter(&ends, 3, false)
+	for _, size := range []int{99, 7001, 300_001} {
+		for range 1 << 20 / size {
+			_ = w.Add(nil, make([]byte, size)) // Finish reports it
+		}
+		w.EndSegment()
+	}
+	if _, err := w.Finish(); err != nil || len(ends) < 10 || slices.ContainsFunc(ends[:len(ends)-2], func(end int64) bool { return end%disk.WriteSize != 0 }) {
+		t.Errorf("writes ended at %d; %v", ends, err)
 	}
 }

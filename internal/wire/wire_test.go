@@ -166,3 +166,31 @@ func TestRefusalsNameTheField(t *testing.T) {
 		}
 	}
 }
+
+func TestPlainBytesStopAtTheFirstSpecialByte(t *testing.T) {
+	for size := range 26 {
+		for at := range size + 1 {
+			for _, fill := range []byte{escape + 1, 0x7f, 0x80, 0x81, 0xff} {
+				for _, special := range []byte{terminator, escape} {
+					b := append(bytes.Repeat([]byte{fill}, at), special, fill, special)
+					b = append(b, make([]byte, size)...)[:size]
+					if got := plainBytes(b); got != at {
+						t.Fatalf("%x: got %d, want %d", b, got, at)
+					}
+				}
+			}
+		}
+	}
+}
+
+func TestOnlyPlainStringsAreLent(t *testing.T) {
+	type named string // its methods could keep it
+	encoded := []byte("old")
+	plain, other := coder(t, ForKey[string]), coder(t, ForKey[named])
+	plain.Lend()
+	other.Lend()
+	lent, kept := plain.Decode(encoded), other.Decode(encoded)
+	if copy(encoded, "new"); lent != "new" || kept != "old" {
+		t.Errorf("the plain string is %q and the named one %q", lent, kept)
+	}
+}
