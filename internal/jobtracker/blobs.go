@@ -1,8 +1,6 @@
 package jobtracker
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"io"
 	"net/http"
@@ -10,13 +8,14 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/quern/quern/internal/protocol"
 	"github.com/quern/quern/internal/rpc"
 )
 
 // blobLife is how long a binary or cache file outlasts its last job, so that the next need not upload it.
 const blobLife = 24 * time.Hour
 
-// blobs is a directory of files that are named by the SHA-256 of their content.
+// blobs is a directory of files that are named by a hash of their content.
 type blobs string
 
 func (b blobs) path(blob string) string { return filepath.Join(string(b), blob) }
@@ -42,15 +41,14 @@ func (b blobs) put(_ http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	defer os.Remove(draft.Name()) //nolint:errcheck // gone if all went well
-	hash := sha256.New()
-	_, err = io.Copy(io.MultiWriter(draft, hash), r.Body)
+	blob, _, err := protocol.BlobName(io.TeeReader(r.Body, draft))
 	if err = errors.Join(err, draft.Sync(), draft.Close()); err != nil {
 		return err
 	}
-	if hex.EncodeToString(hash.Sum(nil)) != r.PathValue("blob") {
+	if blob != r.PathValue("blob") {
 		return rpc.Errorf(http.StatusBadRequest, "the upload does not match its hash: did the file change meanwhile?")
 	}
-	if err := os.Rename(draft.Name(), b.path(r.PathValue("blob"))); err != nil {
+	if err := os.Rename(draft.Name(), b.path(blob)); err != nil {
 		return err
 	}
 	dir, err := os.Open(string(b))

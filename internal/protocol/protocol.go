@@ -33,7 +33,7 @@ type Ticket struct {
 // A Description is what a tracker needs once for each job.
 type Description struct {
 	Job       *task.Job
-	Binary    string // a blob: the SHA-256 of its content
+	Binary    string // a blob: see BlobName
 	Cache     []CacheItem
 	Memory    int
 	MaxRecord int

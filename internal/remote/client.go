@@ -3,8 +3,6 @@ package remote
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
@@ -127,12 +125,10 @@ func (c *Client) Upload(ctx context.Context, path string) (blob string, err erro
 	if info, err := file.Stat(); err == nil && info.Size() > protocol.MaxBlob {
 		return "", fmt.Errorf("%s is larger than the %s that a cluster ships: let the tasks read it from shared storage", path, humanize.IBytes(protocol.MaxBlob))
 	}
-	hash := sha256.New()
-	size, err := io.Copy(hash, file)
+	blob, size, err := protocol.BlobName(file)
 	if err != nil {
 		return "", err
 	}
-	blob = hex.EncodeToString(hash.Sum(nil))
 	return blob, c.persist(ctx, func() error {
 		body, _, err := c.rpc.Open(ctx, http.MethodHead, c.url+"/v1/blobs/"+blob, nil)
 		if rpc.HasStatus(err, http.StatusNotFound) {

@@ -3,7 +3,6 @@ package tasktracker
 import (
 	"context"
 	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
@@ -133,11 +132,10 @@ func (tt *taskTracker) download(ctx context.Context, blob, path string) error {
 	if err != nil {
 		return err
 	}
-	hash := sha256.New()
-	_, err = io.Copy(io.MultiWriter(file, hash), body)
+	got, _, err := protocol.BlobName(io.TeeReader(body, file))
 	if _, local := errors.AsType[*os.PathError](err); err != nil && !local {
 		err = remoteError{err}
-	} else if err == nil && hex.EncodeToString(hash.Sum(nil)) != blob {
+	} else if err == nil && got != blob {
 		err = fmt.Errorf("the JobTracker's blob %s is corrupt: delete it there and submit the job again", blob)
 	}
 	return errors.Join(err, file.Close())
