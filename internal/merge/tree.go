@@ -99,7 +99,10 @@ func (t *tree) before(a, b contender) bool {
 // Next implements runfile.Stream.
 func (t *tree) Next() (key, value []byte, ok bool) {
 	if t.started && t.winner.first != exhausted {
-		t.replay(t.advance(t.winner.run))
+		// A run that repeats its key has won already.
+		if next := t.advance(t.winner.run); next != t.winner || runfile.Truncated(next.second) {
+			t.replay(next)
+		}
 	}
 	t.started = true
 	if t.winner.first == exhausted || t.err != nil {

@@ -53,14 +53,15 @@ func (b *buffer) key(e entry) []byte {
 // lookahead is how many records are fetched from memory at once.
 const lookahead = 32
 
-// warm loads the start of each record. The loads do not depend on each other,
-// so their cache misses overlap: this is Go's portable prefetch.
+// warm loads up to three cache lines of each record, as many as the mean record has. The
+// loads do not depend on each other, so their misses overlap: this is Go's portable prefetch.
 //
 //go:noinline
 func (b *buffer) warm(entries []entry) (sum byte) {
 	last := uint32(len(b.memory) - 1)
+	reach := min(128, (last-uint32(b.records))/uint32(len(b.entries)))
 	for _, e := range entries {
-		sum += b.memory[e.offset] + b.memory[min(e.offset+63, last)]
+		sum += b.memory[e.offset] + b.memory[min(e.offset+reach/2, last)] + b.memory[min(e.offset+reach, last)]
 	}
 	return sum
 }
