@@ -64,6 +64,9 @@ func (p *planner) planStruct(t reflect.Type, path string, last bool) (node, erro
 		}
 		fields, flat = append(fields, field{n, f.Offset}), flat && n.flat
 	}
+	if len(fields) == 1 && t.NumField() == 1 {
+		return fields[0].node, nil // a wrapper costs nothing
+	}
 	n := structNode(fields, groupFields)
 	n.flat = flat
 	return n, nil
