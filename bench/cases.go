@@ -116,11 +116,11 @@ func tenfold(kind string) func(*bench) ([]contender, error) {
 }
 
 // largeSort sorts ten times the usual size, beside the usual size and beside
-// what the disk needs for the same traffic: a copy for the spills, and one for the output.
+// what the disk needs for the same traffic: a copy for the spills, one for the output, and the removal of the first.
 func largeSort(b *bench) ([]contender, error) {
 	large, largeErr := b.input("records", 10*b.megabytes)
 	usual, usualErr := b.input("records", b.megabytes)
-	const copyTwice = `cat "$1"/* | dd bs=1024k of="$2/spills" && dd bs=1024k if="$2/spills" of="$2/copy"`
+	const copyTwice = `cat "$1"/* | dd bs=1024k of="$2/spills" && dd bs=1024k if="$2/spills" of="$2/copy" && rm "$2/spills"`
 	return []contender{
 		b.quern(fmt.Sprint(10*b.megabytes, " MB"), "sort", []string{large}),
 		b.quern(fmt.Sprint(b.megabytes, " MB"), "sort", []string{usual}),
