@@ -17,29 +17,33 @@ import (
 	"testing"
 )
 
-var record = flag.Bool("record", false, "add what is new to api.txt")
+var record = flag.Bool("record", false, "add what is new to api.txt and testdata/formats.txt")
 
 // TestTheAPIOnlyGrows holds the public packages, flags, properties and routes against api.txt.
 func TestTheAPIOnlyGrows(t *testing.T) {
 	w := newWorkspace(t)
-	now := slices.Concat(w.declarations(), w.flags(), w.documented())
-	text, err := os.ReadFile("../api.txt")
+	holdAgainst(t, "../api.txt", slices.Concat(w.declarations(), w.flags(), w.documented()))
+}
+
+// holdAgainst fails for each line that is only in the file, or only in now.
+func holdAgainst(t *testing.T, file string, now []string) {
+	text, err := os.ReadFile(file)
 	if err != nil {
 		t.Fatal(err)
 	}
 	recorded := strings.FieldsFunc(string(text), func(r rune) bool { return r == '\n' })
 	for _, line := range recorded {
 		if !slices.Contains(now, line) {
-			t.Errorf("gone or changed, which breaks programs: %s", line)
+			t.Errorf("gone or changed, which breaks what an earlier release made: %s", line)
 		}
 	}
 	for _, line := range now {
 		if !slices.Contains(recorded, line) && !*record {
-			t.Errorf("new, and for good once go test ./e2e -run API -record has it: %s", line)
+			t.Errorf("new, and for good once go test ./e2e -run OnlyGrow -record has it: %s", line)
 		}
 	}
 	if all := slices.Compact(slices.Sorted(slices.Values(append(recorded, now...)))); *record {
-		if err := os.WriteFile("../api.txt", []byte(strings.Join(all, "\n")+"\n"), 0o666); err != nil {
+		if err := os.WriteFile(file, []byte(strings.Join(all, "\n")+"\n"), 0o666); err != nil {
 			t.Error(err)
 		}
 	}

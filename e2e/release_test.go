@@ -38,7 +38,7 @@ func TestARelease(t *testing.T) {
 		cd own && go mod init own && go get $module@$commit && go mod tidy
 		go run . -input ../in -output out
 		printf 'a\t1\nb\t2\n' | cmp - out/part-r-00000`)
-	cmd.Env = append(cmd.Env, "ROOT="+root, "module=github.com/quern/quern", "PLATFORM="+runtime.GOOS+"/"+runtime.GOARCH)
+	cmd.Env = append(cmd.Env, "ROOT="+root, "module="+module, "PLATFORM="+runtime.GOOS+"/"+runtime.GOARCH)
 	if out, err := cmd.CombinedOutput(); err != nil {
 		t.Errorf("%v\n%s", err, out)
 	}
