@@ -160,7 +160,7 @@ func (b *bucket) copy(ctx context.Context, from storage.Info, key string) error 
 		return b.copyInParts(ctx, from, source, key)
 	}
 	_, err := call(ctx, b, key, func(o option) (*s3.CopyObjectOutput, error) {
-		return b.client.CopyObject(ctx, &s3.CopyObjectInput{Bucket: &b.name, Key: &key, CopySource: &source, CopySourceIfMatch: quoted(from.Version)}, o)
+		return b.client.CopyObject(ctx, &s3.CopyObjectInput{Bucket: &b.name, Key: &key, CopySource: &source}, o)
 	})
 	return err
 }
@@ -183,7 +183,7 @@ func (b *bucket) copyInParts(ctx context.Context, from storage.Info, source, key
 		start := int64(i) * size
 		out, err := call(ctx, b, key, func(o option) (*s3.UploadPartCopyOutput, error) {
 			return b.client.UploadPartCopy(ctx, &s3.UploadPartCopyInput{
-				Bucket: &b.name, Key: &key, UploadId: &u.ID, PartNumber: new(int32(i + 1)), CopySource: &source, CopySourceIfMatch: quoted(from.Version),
+				Bucket: &b.name, Key: &key, UploadId: &u.ID, PartNumber: new(int32(i + 1)), CopySource: &source,
 				CopySourceRange: new(fmt.Sprintf("bytes=%d-%d", start, min(start+size, from.Size)-1)),
 			}, o)
 		})
@@ -192,5 +192,11 @@ func (b *bucket) copyInParts(ctx context.Context, from storage.Info, source, key
 		}
 		return err
 	})
+	if err == nil {
+		// The parts must be of one version. SeaweedFS refuses every condition on the source if that was written in parts.
+		if head, err = b.head(ctx, keyOf(from.Path)); err == nil && version(head.ETag) != from.Version {
+			err = fmt.Errorf("%s was replaced while it was being copied: try again", b.url(keyOf(from.Path)))
+		}
+	}
 	return b.conclude(ctx, u, metadata[writerField], err)
 }

@@ -111,4 +111,14 @@ func TestALargeObjectIsMovedInParts(t *testing.T) {
 	dir, content := newDir(), noise(int(copyPartSize+1))
 	must(t, direct.Rename(t.Context(), write(t, dir+"/a b+c%", content).Path, dir+"/moved"))
 	wantTree(t, dir, tree{"moved": content})
+	must(t, direct.Rename(t.Context(), dir+"/moved", dir+"/again")) // whose source was itself written in parts
+
+	replacing := openAt(t, proxy(t, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		if r.URL.Query().Get("partNumber") == "2" {
+			must(t, direct.Put(t.Context(), dir+"/again", strings.NewReader(content+"new")))
+		}
+		server.ServeHTTP(w, r)
+	}))
+	wantError(t, replacing.Rename(t.Context(), dir+"/again", dir+"/mixed"), "replaced while it was being copied")
+	wantTree(t, dir, tree{"again": content + "new"})
 }

@@ -67,4 +67,8 @@ func rename(s *store) {
 	s.must(move("a", "empty/a"))
 	s.must(move("file", "empty/moved"))
 	s.holds("after Rename", tree{"empty/a/b/c d+%": "1", "ab": "2", "empty/moved": "3"})
+
+	s.write("out", tree{"part": "4"})
+	s.must(move("out", "kept"))
+	s.holds("after Rename of an output", tree{"empty/a/b/c d+%": "1", "ab": "2", "empty/moved": "3", "kept/part": "4", "kept/_SUCCESS": ""})
 }
