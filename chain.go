@@ -9,6 +9,9 @@ import (
 // TempDir names a new directory beside the output, on the same store, for the outputs of a
 // chain's earlier jobs; remove deletes it with all that it holds. It first refuses an Output
 // that the chain's last job would refuse for being there.
+//
+// With the local runner and disk, the next job beside it removes what a process has left at
+// its end. Elsewhere a killed program leaves the directory, whose name starts with _temporary.
 func (config Config) TempDir(ctx context.Context) (dir string, remove func() error, err error) {
 	if config.Output == "" {
 		return "", nil, errNoOutput

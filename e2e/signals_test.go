@@ -85,3 +85,16 @@ func (w *workspace) await(what string, done func() bool) {
 		}
 	}
 }
+
+func TestAChainsDirectoryLastsAsLongAsItsProcess(t *testing.T) {
+	c := prepareCluster(t)
+	const neighbour = "wordcount -input numbers -output shared/words -overwrite"
+	chain := c.puppet("-chain -stop reduce")
+	c.atGate("reduce", 1)
+	if c.run(neighbour); len(c.glob("shared/.quern-*")) == 0 {
+		t.Error("a job has removed a live chain's directory")
+	}
+	chain.kill()
+	c.run(neighbour)
+	c.nothingIsStaged()
+}

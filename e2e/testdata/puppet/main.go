@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"time"
 
@@ -28,6 +29,7 @@ var (
 	random = quern.NewOption("random", false, "shuffle under random keys")
 	detach = quern.NewOption("detach", false, "print the job's id and leave")
 	attach = quern.NewOption("attach", "", "wait for this job instead")
+	chain  = quern.NewOption("chain", false, "write to a temporary directory, and leave it")
 
 	seen   = quern.NewCounter("puppet", "seen")
 	firsts = quern.NewNamedOutput(format.Text[string]())
@@ -35,7 +37,7 @@ var (
 
 var job = quern.Job[string, string]{
 	Name:    "puppet",
-	Options: []quern.AnyOption{gates, stop, silent, random, detach, attach},
+	Options: []quern.AnyOption{gates, stop, silent, random, detach, attach, chain},
 	Map:     quern.MapTask(quern.Lines(), read),
 	Reduce:  quern.ReduceTask(format.Text[string](), write),
 }
@@ -173,6 +175,11 @@ func main() {
 		case detach.From(config):
 			id, err = job.Submit(ctx, config)
 			fmt.Println(id)
+		case chain.From(config):
+			if config.Output, _, err = config.TempDir(ctx); err == nil {
+				runtime.GC() // which must not release the directory
+				_, err = job.Run(ctx, config)
+			}
 		default:
 			_, err = job.Run(ctx, config)
 		}
