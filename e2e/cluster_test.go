@@ -20,6 +20,12 @@ func TestEveryExampleWritesTheSameOnACluster(t *testing.T) {
 	c.nothingIsStaged()
 }
 
+func TestASecondJobOnOneOutputIsWarned(t *testing.T) {
+	c := newCluster(t, 0, "")
+	first := strings.TrimSpace(c.run(puppetJob + "-detach -output shared/out").stdout)
+	c.expect(c.try(puppetJob+"-detach -output shared/out"), 0, first+" is still writing shared/out")
+}
+
 func TestJobCommandsAndAttaching(t *testing.T) {
 	c := newCluster(t, 0, "")
 	submit := func(output string) string {
@@ -27,7 +33,7 @@ func TestJobCommandsAndAttaching(t *testing.T) {
 	}
 	low, doomed, high := submit("low"), submit("doomed"), submit("high")
 	c.run("quern job set-priority %s high", high)
-	c.run("quern job kill %s", doomed)
+	c.run("quern job -kill %s", doomed) // as Hadoop spells it
 	attached := c.start(c.command("puppet -attach %s", low))
 	attached.says("waiting for trackers: none is alive")
 

@@ -64,6 +64,10 @@ var jobVerbs = []jobVerb{
 	}},
 }
 
+func findJobVerb(name string) int {
+	return slices.IndexFunc(jobVerbs, func(v jobVerb) bool { return strings.Fields(v.usage)[0] == name })
+}
+
 func jobCommand(args []string) error {
 	var about strings.Builder
 	about.WriteString("Asks a JobTracker. The token is $QUERN_TOKEN, or the one that a daemon on loopback has made.\n\nVerbs:")
@@ -73,11 +77,17 @@ func jobCommand(args []string) error {
 	flags := newFlags("job VERB", about.String())
 	runner := flags.String("runner", cmp.Or(os.Getenv("QUERN_RUNNER"), "http://"+remote.DefaultAddress), "the JobTracker's `URL`, which $QUERN_RUNNER sets too")
 	asJSON := flags.Bool("json", false, "print list, status and trackers as JSON, for scripts")
+	if len(args) > 0 && findJobVerb(strings.TrimPrefix(args[0], "-")) >= 0 { // as in hadoop job -list
+		args[0] = strings.TrimPrefix(args[0], "-")
+	}
 	args, err := parseFlags(flags, args)
 	if err != nil {
 		return err
 	}
-	i := slices.IndexFunc(jobVerbs, func(v jobVerb) bool { return len(args) > 0 && strings.Fields(v.usage)[0] == args[0] })
+	i := -1
+	if len(args) > 0 {
+		i = findJobVerb(args[0])
+	}
 	if i < 0 {
 		return exit.Usagef("give a verb: list, status, counter, logs, kill, set-priority or trackers")
 	} else if len(args) != len(strings.Fields(jobVerbs[i].usage)) {

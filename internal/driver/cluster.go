@@ -69,6 +69,9 @@ func handOver(ctx context.Context, request *Request) (*plan, error) {
 	if err != nil {
 		return nil, err
 	}
+	if rival := ticket.Writers[p.job.Output]; rival != "" {
+		p.Log.Warn(fmt.Sprintf("%s is still writing %s, and only one job's output can stay: stop this one, or end that one with quern job kill %[1]s", rival, p.Output))
+	}
 	s, m := &protocol.Submission{Splits: p.splits, Unsplit: p.history.Unsplit, Owner: owner(), Platform: platform}, p.machine
 	if s.Placement, err = input.Place(ctx, p.files, p.splits); err != nil && ctx.Err() == nil {
 		p.Log.Warn(fmt.Sprintf("maps may run far from their data, since the hosts of its blocks cannot be learned: %v", err))

@@ -41,6 +41,10 @@ func (jt *jobTracker) ticket(*http.Request, rpc.None) (ticket protocol.Ticket, e
 	err = jt.update(func() error {
 		jt.tickets++
 		ticket.Job = fmt.Sprintf("job_%d_%04d", jt.started.UnixMilli(), jt.tickets)
+		ticket.Writers = map[string]string{}
+		for id, j := range jt.jobs {
+			ticket.Writers[j.Job.Output] = id
+		}
 		for _, t := range jt.scheduler.Trackers() {
 			if !slices.Contains(ticket.Platforms, t.Platform) {
 				ticket.Platforms = append(ticket.Platforms, t.Platform)

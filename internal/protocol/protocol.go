@@ -27,7 +27,8 @@ const (
 // A Ticket lets a client submit one job.
 type Ticket struct {
 	Job       string
-	Platforms []string // of the live trackers
+	Platforms []string          // of the live trackers
+	Writers   map[string]string // for each output, a job that is writing it
 }
 
 // A Description is what a tracker needs once for each job.
