@@ -4,6 +4,7 @@ package disk
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"syscall"
@@ -95,7 +96,9 @@ func (d Disk) open(op, path string, flag int) (*File, error) {
 		return nil, err
 	}
 	f, err := os.OpenFile(path, flag, 0o666)
-	if err != nil {
+	if errors.Is(err, syscall.EMFILE) {
+		return nil, fmt.Errorf("%w: raise ulimit -n, which is %d, or lower -parallel", err, MaxOpen())
+	} else if err != nil {
 		return nil, err
 	}
 	return &File{d, f}, nil

@@ -11,6 +11,7 @@ import (
 
 	"github.com/quern/quern/internal/child"
 	"github.com/quern/quern/internal/counter"
+	"github.com/quern/quern/internal/disk"
 	"github.com/quern/quern/internal/input"
 	"github.com/quern/quern/internal/local"
 	"github.com/quern/quern/internal/task"
@@ -22,6 +23,7 @@ func runLocally(ctx context.Context, request *Request) (*plan, error) {
 	if err != nil {
 		return nil, err
 	}
+	m.fitOpenFiles(disk.MaxOpen(), request.Log)
 	p, err := newPlan(ctx, request, request.randomID("local"), m)
 	if err != nil {
 		return nil, err

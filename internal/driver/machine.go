@@ -21,6 +21,8 @@ const (
 	minMemory = 4 << 20
 	maxMemory = math.MaxInt64
 	maxRecord = 1 << 30
+	// Half of a task's open files are for its merge.
+	minOpenFiles = 16
 )
 
 // cores is what GOMAXPROCS was before [SpareProcessor].
@@ -63,6 +65,14 @@ func divide(budget int64, parallel int, available int64, log *slog.Logger) (mach
 			wanted, m.parallel, size(budget), size(minShare)))
 	}
 	return m, nil
+}
+
+// fitOpenFiles lowers the parallelism to what a limit on open files allows.
+func (m *machine) fitOpenFiles(limit int, log *slog.Logger) {
+	if most := max(1, limit/minOpenFiles); m.parallel > most {
+		log.Warn(fmt.Sprintf("parallelism is lowered from %d to %d to fit the limit of %d open files: each task needs %d; raise ulimit -n", m.parallel, most, limit, minOpenFiles))
+		m.parallel = most
+	}
 }
 
 // AvailableMemory is the machine's memory, or the container's limit if that is less.

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync/atomic"
+	"syscall"
 
 	"github.com/quern/quern/internal/disk"
 )
@@ -44,6 +45,9 @@ func Reserve(d disk.Disk, parents []string, job string) (dirs []string, release 
 }
 
 func explain(parent string, err error) error {
+	if errors.Is(err, syscall.EMFILE) { // no fault of the directory
+		return err
+	}
 	host, _ := os.Hostname()
 	if disk.IsFull(err) {
 		return fmt.Errorf("the scratch directory %s on %s is full: free some space, or name a larger disk with -scratch, or with a tracker's -dir (%w)", parent, host, err)
