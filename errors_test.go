@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"errors"
+	"io/fs"
 	"iter"
 	"strings"
 	"testing"
@@ -144,6 +145,11 @@ func TestLimitsNameTheirSetting(t *testing.T) {
 func TestMissingAndEmptyInput(t *testing.T) {
 	dir := t.TempDir()
 	wantError(t, querntest.Try(t, wordCount, quern.Config{Inputs: []string{dir + "/gone"}}).Err, "/gone does not exist")
+	for _, name := range []string{"/gone", "/*.gone"} {
+		if err := querntest.Try(t, wordCount, quern.Config{Inputs: []string{dir + name}}).Err; !errors.Is(err, fs.ErrNotExist) {
+			t.Errorf("%s: %v does not match fs.ErrNotExist", name, err)
+		}
+	}
 	config := with()
 	config.Inputs = []string{dir}
 	wantError(t, querntest.Try(t, wordCount, config).Err, "no files", "quern.input.allow.empty")

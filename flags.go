@@ -18,10 +18,10 @@ type commandLine struct {
 	Config
 	quiet bool
 
-	program      string
-	common, own  *flag.FlagSet // for the help; all holds both
-	all          *flag.FlagSet
-	followsInput bool
+	program     string
+	common, own *flag.FlagSet // for the help; all holds both
+	all         *flag.FlagSet
+	last        *flag.Flag // the one that was set last
 }
 
 func newCommandLine(program string, jobs []Runnable) (*commandLine, error) {
@@ -42,7 +42,7 @@ func newCommandLine(program string, jobs []Runnable) (*commandLine, error) {
 	}
 	l.all.SetOutput(io.Discard)
 	adopt := func(f *flag.Flag) {
-		l.all.Var(watched{f.Value, func() { l.followsInput = f.Name == "input" }}, f.Name, f.Usage)
+		l.all.Var(watched{f.Value, func() { l.last = f }}, f.Name, f.Usage)
 	}
 	l.common.VisitAll(adopt)
 	l.own.VisitAll(adopt)
@@ -109,11 +109,14 @@ func (l *commandLine) parse(args []string) error {
 		if err := l.all.Parse(args); err != nil {
 			return exit.Usage(err)
 		}
-		// The shell turns -input *.txt into a flag and then bare paths.
-		if args = l.all.Args(); len(args) > 0 && !l.followsInput {
-			return exit.Usagef("%q follows no flag: put -input before input paths, and -output before the output", args[0])
-		} else if len(args) > 0 {
+		switch args = l.all.Args(); {
+		case len(args) == 0:
+		case l.last != nil && l.last.Name == "input": // the shell turns -input *.txt into a flag and then bare paths
 			l.Inputs, args = append(l.Inputs, args[0]), args[1:]
+		case l.last != nil && isBool(l.last.Value) && (args[0] == "true" || args[0] == "false"):
+			return exit.Usagef("-%s takes its value after an equals sign: write -%[1]s=%[2]s", l.last.Name, args[0])
+		default:
+			return exit.Usagef("%q follows no flag: put -input before input paths, and -output before the output", args[0])
 		}
 	}
 	l.all.Visit(func(f *flag.Flag) {
@@ -137,6 +140,11 @@ func splitProperties(args []string) (split []string) {
 
 func (l *commandLine) help(out io.Writer) {
 	fmt.Fprintf(out, "Usage: %s -input PATH... -output DIR [flags]\n", l.program)
+	var pairs []string // package flag names the types of its own values only
+	l.own.VisitAll(func(f *flag.Flag) {
+		pairs = append(pairs, "  -"+f.Name+" value\n", "  -"+f.Name+" "+f.Value.(interface{ typeName() string }).typeName()+"\n")
+	})
+	typeNames := strings.NewReplacer(pairs...)
 	for _, section := range []struct {
 		title string
 		flags *flag.FlagSet
@@ -144,7 +152,7 @@ func (l *commandLine) help(out io.Writer) {
 		var text strings.Builder
 		section.flags.SetOutput(&text)
 		if section.flags.PrintDefaults(); text.Len() > 0 {
-			fmt.Fprintf(out, "\n%s:\n%s", section.title, &text)
+			fmt.Fprintf(out, "\n%s:\n%s", section.title, typeNames.Replace(text.String()))
 		}
 	}
 	fmt.Fprint(out, "\n", exit.Help)
@@ -161,7 +169,9 @@ func (w watched) Set(text string) error {
 	return w.Value.Set(text)
 }
 
-func (w watched) IsBoolFlag() bool {
-	b, ok := w.Value.(interface{ IsBoolFlag() bool })
+func (w watched) IsBoolFlag() bool { return isBool(w.Value) }
+
+func isBool(value flag.Value) bool {
+	b, ok := value.(interface{ IsBoolFlag() bool })
 	return ok && b.IsBoolFlag()
 }

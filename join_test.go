@@ -108,6 +108,9 @@ func TestALookupIsLoadedOnceAndItsFaultsNameItsFile(t *testing.T) {
 	config := with("mapreduce.job.maps=3")
 	wantError(t, querntest.Try(t, job, config, "it").Err, `no cache file "codes"`, "-files PATH#codes")
 
+	config.Files = []string{writeFile(t, t.TempDir(), "codes.tsv", "")}
+	wantError(t, querntest.Try(t, job, config, "it").Err, `no cache file "codes"`, `it has "codes.tsv"`)
+
 	loads.Store(0)
 	config.Files = []string{writeFile(t, t.TempDir(), "countries.txt", "it\tItaly\nfr\tFrance") + "#codes"}
 	got := querntest.Try(t, job, config, "it\nfr\nit\n")

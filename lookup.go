@@ -5,6 +5,7 @@ import (
 	"iter"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 
 	"github.com/quern/quern/format"
@@ -26,7 +27,7 @@ func (t *Task) CachePath(name string) string {
 	info, err := os.Stat(filepath.Join(dir, top))
 	switch {
 	case err != nil || dir == "" || !filepath.IsLocal(name):
-		err = fmt.Errorf("the job has no cache file %q: pass it with -files PATH#%[1]s, or with -archives", top)
+		err = fmt.Errorf("the job has no cache file %q: pass it with -files PATH#%[1]s, or with -archives%[2]s", top, cacheNames(dir))
 	case info.IsDir():
 		err = fmt.Errorf("the cached folder %q holds no %q", top, inner)
 	default:
@@ -34,6 +35,18 @@ func (t *Task) CachePath(name string) string {
 	}
 	t.attempt.Abort(err)
 	return ""
+}
+
+func cacheNames(dir string) string {
+	entries, _ := os.ReadDir(dir) // there is none without cache files
+	var names []string
+	for _, entry := range entries {
+		names = append(names, strconv.Quote(entry.Name()))
+	}
+	if names == nil {
+		return ""
+	}
+	return "; it has " + strings.Join(names, ", ")
 }
 
 // A Lookup is a table that is built from a cache file once in each process, and

@@ -15,7 +15,7 @@ import (
 
 // Main is a whole program around one job: it reads the command line, shows
 // progress, runs the job and exits. The status is 0 for success, 1 if the job
-// failed, 2 for a wrong command line, and 130 or 143 after SIGINT or SIGTERM.
+// failed, 2 for a wrong command line, and 128 plus its number after a signal.
 // What the job prints to standard output goes to standard error, with the log.
 func Main(job Runnable) {
 	MainFunc(func(ctx context.Context, config Config) error {

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 )
 
@@ -108,6 +109,10 @@ func (o *Option[T]) parse(given map[string]string) (T, error) {
 type optionFlag[T OptionValue] struct{ value T }
 
 func (f *optionFlag[T]) String() string { return fmt.Sprint(f.value) }
+
+func (f *optionFlag[T]) typeName() string {
+	return strings.NewReplacer("64", "", "time.D", "d").Replace(fmt.Sprintf("%T", f.value))
+}
 
 func (f *optionFlag[T]) IsBoolFlag() bool {
 	_, is := any(f.value).(bool)

@@ -115,7 +115,8 @@ func (e *TaskError) Unwrap() error {
 }
 
 // Run runs the job until it ends, or until ctx does, which kills it. On an error there is no output;
-// if a task failed, the error is a [*TaskError]. Run changes no setting of the
+// if a task failed, the error is a [*TaskError]. A missing input matches [io/fs.ErrNotExist],
+// and an output that exists [io/fs.ErrExist]. Run changes no setting of the
 // process, and several jobs may run at once, each within its own budget.
 func (j Job[K, V]) Run(ctx context.Context, config Config) (*Result, error) {
 	request, err := j.request(config)
@@ -150,6 +151,11 @@ func (j Job[K, V]) request(config Config) (*driver.Request, error) {
 	properties := conf.Merge(j.Properties, c.properties(), config.Properties, config.properties())
 	if err := c.checkConfig(config, properties); err != nil {
 		return nil, exit.Usage(err)
+	}
+	for _, option := range c.Options {
+		if value, ok := config.Properties[option.flagName()]; ok {
+			config.session().Log.Warn(fmt.Sprintf("-D %s sets a property, and not the job's option of that name: write -%[1]s=%[2]s", option.flagName(), value))
+		}
 	}
 	return &driver.Request{
 		Program: c.program(), Sampler: adaptSampler(c.TotalOrder), Registered: j.isRegistered(),

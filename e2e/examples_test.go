@@ -82,7 +82,7 @@ func TestMergesKeepToTheLimitOnOpenFiles(t *testing.T) {
 	w := newWorkspace(t)
 	w.run("gen records 5 in")
 	w.run("sort -input in -output want")
-	limited := exec.Command("sh", "-c", `ulimit -n 48 && exec "$0" -input in -output got -parallel 2 -D mapreduce.job.maps=100`, filepath.Join(bin, "sort"))
+	limited := exec.Command("sh", "-c", `ulimit -n 48 && exec "$0" -input in -output got -parallel 16 -memory 1GiB -D mapreduce.job.maps=100`, filepath.Join(bin, "sort"))
 	limited.Dir = w.dir
 	if log, err := limited.CombinedOutput(); err != nil || !maps.Equal(w.files("got"), w.files("want")) {
 		t.Errorf("the output differs; %v\n%s", err, log)
@@ -97,6 +97,10 @@ func TestCommandLine(t *testing.T) {
 	w.expect(w.try("wordcount -help"), 0, "Usage: wordcount -input", "-memory SIZE", "Exit status")
 	w.expect(w.try("wordcount"), 2, "-input PATH", "-help")
 	w.expect(w.try("wordcount a.txt out"), 2, `"a.txt" follows no flag`)
+	w.expect(w.try("puppet -help"), 0, "-stop string\n", "-silent\n")
+	w.expect(w.try("puppet -silent false"), 2, "-silent=false")
+	w.expect(w.try("puppet -input a.txt -output own -D stop=map"), 0, "write -stop=map")
+	w.expect(w.try("wordcount -input a.txt -output /"), 1, "name a directory in it")
 	w.expect(w.try(job+"-memory lots"), 2, "512MiB")
 	w.expect(w.try(job+"-reducers -1"), 2, "-reducers")
 	w.expect(w.try(job+"-D io.sort.factor=1"), 2, "mapreduce.task.io.sort.factor=1")

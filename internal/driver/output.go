@@ -18,6 +18,9 @@ func (p *plan) checkOutput(ctx context.Context) (err error) {
 	if p.output, err = storage.Locate(ctx, p.Output); err != nil {
 		return err
 	}
+	if p.output.Path == "/" {
+		return fmt.Errorf("the output %s is a whole bucket or file system: name a directory in it", p.Output)
+	}
 	for _, dir := range p.Scratch {
 		if strings.Contains(dir, "://") {
 			return fmt.Errorf("the scratch directory %s is a URL: give -scratch a directory on the local disk", dir)

@@ -19,7 +19,7 @@ const (
 )
 
 // Help is the line on statuses for a program's help.
-const Help = "Exit status: 0 success, 1 failure, 2 wrong usage, 130 or 143 stopped by a signal.\n"
+const Help = "Exit status: 0 success, 1 failure, 2 wrong usage, 128 + N stopped by signal N.\n"
 
 type usageError struct{ error }
 

@@ -115,7 +115,7 @@ func help(program string, shown []verb) string {
 		fmt.Fprintf(&text, "  %s %s\n      %s\n", strings.ReplaceAll(v.names, " ", ", "), v.usage, v.about)
 	}
 	return text.String() + "\nA path may be a glob, and may start with file://, hdfs:// or s3://.\n" +
-		"Exit status: 0 success, 1 failure, 255 wrong usage, 130 or 143 stopped by a signal.\n"
+		"Exit status: 0 success, 1 failure, 255 wrong usage, 128 + N stopped by signal N.\n"
 }
 
 func showHelp(program string, names []string) (status int) {

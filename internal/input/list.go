@@ -101,7 +101,7 @@ func (l *lister) add(name string) (err error) {
 	case !errors.Is(err, fs.ErrNotExist):
 		return fmt.Errorf("cannot read the input %s: %w", name, err)
 	case !strings.ContainsAny(name, `*?[{\`):
-		return fmt.Errorf("the input %s does not exist", name)
+		return missingError(fmt.Sprintf("the input %s does not exist", name))
 	}
 	base, pattern := l.splitPattern()
 	if !doublestar.ValidatePattern(pattern) {
@@ -110,8 +110,13 @@ func (l *lister) add(name string) (err error) {
 	if err := l.glob(base, "", pattern); err != nil || l.matches > 0 {
 		return err
 	}
-	return fmt.Errorf("the input pattern %s matches no file (%s)", name, hiddenRule)
+	return missingError(fmt.Sprintf("the input pattern %s matches no file (%s)", name, hiddenRule))
 }
+
+type missingError string
+
+func (e missingError) Error() string { return string(e) }
+func (missingError) Unwrap() error   { return fs.ErrNotExist }
 
 // splitPattern takes the longest directory that exists as it is written, so
 // that brackets in the working directory's name are not read as a glob.
