@@ -18,6 +18,8 @@ const WriteSize = 256 << 10
 type Disk struct {
 	// Fault, if set, runs before each operation; its error replaces the operation.
 	Fault func(op, path string) error
+
+	traffic *traffic
 }
 
 func (d Disk) fault(op, path string) error {
@@ -101,13 +103,15 @@ func (d Disk) open(op, path string, flag int) (*File, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	return &File{d, f}, nil
+	return &File{disk: d, file: f}, nil
 }
 
 // A File is an open file on a Disk.
 type File struct {
-	disk Disk
-	file *os.File
+	disk    Disk
+	file    *os.File
+	read    span
+	retired int64
 }
 
 // ReadAt implements [io.ReaderAt].
@@ -115,7 +119,9 @@ func (f *File) ReadAt(p []byte, offset int64) (int, error) {
 	if err := f.disk.fault("read", f.file.Name()); err != nil {
 		return 0, err
 	}
-	return f.file.ReadAt(p, offset)
+	n, err := f.file.ReadAt(p, offset)
+	f.read.extend(offset, n)
+	return n, err
 }
 
 // WriteAt implements [io.WriterAt].
@@ -123,6 +129,7 @@ func (f *File) WriteAt(p []byte, offset int64) (int, error) {
 	if err := f.disk.fault("write", f.file.Name()); err != nil {
 		return 0, err
 	}
+	f.disk.traffic.add(len(p))
 	return f.file.WriteAt(p, offset)
 }
 
@@ -136,5 +143,8 @@ func (f *File) Sync() error {
 
 // Close releases the descriptor, even when it returns an error.
 func (f *File) Close() error {
+	if f.disk.traffic.heavy() { // a job reads its input and its spills once
+		f.evict(f.read.start.Load(), f.read.end.Load())
+	}
 	return errors.Join(f.disk.fault("close", f.file.Name()), f.file.Close())
 }

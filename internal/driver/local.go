@@ -19,7 +19,9 @@ import (
 )
 
 func runLocally(ctx context.Context, request *Request) (*plan, error) {
-	m, err := divide(request.Memory, request.Parallel, AvailableMemory(), request.Log)
+	available := AvailableMemory()
+	ctx = disk.WithMemory(ctx, available)
+	m, err := divide(request.Memory, request.Parallel, available, request.Log)
 	if err != nil {
 		return nil, err
 	}

@@ -64,8 +64,8 @@ func (l FileSystem) List(ctx context.Context, dir string) ([]storage.Info, error
 }
 
 // Open implements [storage.FileSystem].
-func (l FileSystem) Open(_ context.Context, info storage.Info, offset int64) (io.ReadCloser, error) {
-	file, err := l.Disk.Open(info.Path)
+func (l FileSystem) Open(ctx context.Context, info storage.Info, offset int64) (io.ReadCloser, error) {
+	file, err := l.Disk.For(ctx).Open(info.Path)
 	if err != nil {
 		return nil, err
 	}

@@ -70,8 +70,8 @@ func (t tree) Mkdir(_ context.Context, path string) error { return t.Disk.Mkdir(
 
 func (t tree) Rename(_ context.Context, from, to string) error { return t.Disk.Rename(from, to) }
 
-func (t tree) Create(_ context.Context, path string) (io.WriteCloser, error) {
-	file, err := t.Disk.Create(path)
+func (t tree) Create(ctx context.Context, path string) (io.WriteCloser, error) {
+	file, err := t.Disk.For(ctx).Create(path)
 	if err != nil {
 		return nil, err
 	}
@@ -102,6 +102,7 @@ type pendingFile struct {
 func (f *pendingFile) Write(p []byte) (int, error) {
 	n, err := f.file.WriteAt(p, f.size)
 	f.size += int64(n)
+	f.file.Retire(f.size)
 	return n, f.tree.explain(err)
 }
 

@@ -101,7 +101,7 @@ func WithOrder(ctx context.Context, program *Program, spec *Spec, host *Host, us
 
 func newAttempt(ctx context.Context, spec *Spec, host *Host, monitor *Monitor) *Attempt {
 	a := &Attempt{Spec: spec, ctx: ctx, host: host, monitor: monitor, Consumed: func() int64 { return math.MaxInt64 }}
-	a.Space = &scratch.Space{Disk: host.Disk, Dirs: spec.Scratch, Name: a.Name(), Turn: spec.ID.Index, Pulse: a.Pulse}
+	a.Space = &scratch.Space{Disk: host.Disk.For(ctx), Dirs: spec.Scratch, Name: a.Name(), Turn: spec.ID.Index, Pulse: a.Pulse}
 	return a
 }
 

@@ -1,0 +1,60 @@
+package disk
+
+import (
+	"context"
+	"sync/atomic"
+)
+
+// A job that outgrows the page cache gives back the pages that it is done with. Left to
+// itself, Linux keeps those and evicts the spills, which the job has yet to read.
+type traffic struct {
+	written atomic.Int64
+	limit   int64
+}
+
+type trafficKey struct{}
+
+// WithMemory starts the count of one job's writes, on a machine with that much memory.
+// The job is taken to outgrow the cache at a fifth of it, where Linux makes writers wait for the disk.
+func WithMemory(ctx context.Context, memory int64) context.Context {
+	return context.WithValue(ctx, trafficKey{}, &traffic{limit: memory / 5})
+}
+
+// For returns the disk as the job of ctx uses it.
+func (d Disk) For(ctx context.Context) Disk {
+	d.traffic, _ = ctx.Value(trafficKey{}).(*traffic)
+	return d
+}
+
+func (t *traffic) add(n int) {
+	if t != nil {
+		t.written.Add(int64(n))
+	}
+}
+
+func (t *traffic) heavy() bool { return t != nil && t.written.Load() > t.limit }
+
+// A span is the last unbroken run of a file's reads.
+type span struct{ start, end atomic.Int64 }
+
+func (s *span) extend(offset int64, n int) {
+	if s.end.Swap(offset+int64(n)) != offset {
+		s.start.Store(offset)
+	}
+}
+
+// Retire says that the job will not read the first size bytes. Call it as the file grows.
+func (f *File) Retire(size int64) {
+	const step = 8 << 20
+	if size-f.retired >= step && f.disk.traffic.heavy() {
+		f.evict(0, size)
+		f.retired = size
+	}
+}
+
+// evict drops the clean pages of a range, and starts to write the others for a later call to drop.
+func (f *File) evict(start, end int64) {
+	if end > start && f.disk.fault("evict", f.file.Name()) == nil {
+		dontNeed(f.file, start, end-start)
+	}
+}

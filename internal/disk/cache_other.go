@@ -1,0 +1,7 @@
+//go:build !linux
+
+package disk
+
+import "os"
+
+func dontNeed(*os.File, int64, int64) {}

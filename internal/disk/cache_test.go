@@ -1,0 +1,40 @@
+package disk
+
+import (
+	"bytes"
+	"errors"
+	"os"
+	"path/filepath"
+	"testing"
+)
+
+func TestOnlyAJobThatOutgrowsTheCacheEvicts(t *testing.T) {
+	const size = 20 << 20
+	// Of ten writes, the fourth and eighth retire a step; then the reader closes.
+	for memory, want := range map[int64]int{5 * size: 0, 5*size - 5: 2, 0: 3} {
+		evictions, path, piece := 0, filepath.Join(t.TempDir(), "file"), bytes.Repeat([]byte{1}, size/10)
+		d := Disk{Fault: func(op, _ string) error {
+			if op == "evict" {
+				evictions++
+			}
+			return nil
+		}}.For(WithMemory(t.Context(), memory))
+
+		written, err := d.Create(path)
+		for offset := int64(0); offset < size && err == nil; offset += size / 10 {
+			_, err = written.WriteAt(piece, offset)
+			written.Retire(offset + size/10)
+		}
+		read, openErr := d.Open(path)
+		if err = errors.Join(err, openErr); err != nil {
+			t.Fatal(err)
+		}
+		_, err = read.ReadAt(piece, 0)
+		if err = errors.Join(err, read.Close(), written.Close()); err != nil || evictions != want {
+			t.Errorf("with %d bytes of memory: %d evictions, want %d; %v", memory, evictions, want, err)
+		}
+		if got, _ := os.ReadFile(path); !bytes.Equal(got, bytes.Repeat([]byte{1}, size)) {
+			t.Errorf("with %d bytes of memory, the file has changed", memory)
+		}
+	}
+}
